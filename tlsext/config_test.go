@@ -34,7 +34,7 @@ func TestRefusedFields(t *testing.T) {
 		o := connect(client, server)
 		expectError(t, o.clientErr, "tls.Config."+name)
 		expectError(t, o.serverErr, "tls.Config."+name)
-		expectError(t, errorOf(Listen("tcp", "127.0.0.1:0", server)), "tls.Config."+name)
+		expectError(t, kemtest.ErrorOf(Listen("tcp", "127.0.0.1:0", server)), "tls.Config."+name)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestBadConfigs(t *testing.T) {
 	} {
 		expectError(t, Client(nil, config).Handshake(), want)
 	}
-	expectError(t, errorOf(Listen("tcp", "127.0.0.1:0", nil)), "Certificates")
+	expectError(t, kemtest.ErrorOf(Listen("tcp", "127.0.0.1:0", nil)), "Certificates")
 }
 
 func TestCurvePreferencesKeepRQC(t *testing.T) {

@@ -99,7 +99,7 @@ func TestReadSurvivesItsDeadline(t *testing.T) {
 		for _, part := range [][]byte{nil, v.held[:2], v.held[2:9]} {
 			v.Conn.Write(part)
 			client.SetReadDeadline(time.Now().Add(10 * time.Millisecond))
-			expectIs(t, errorOf(client.Read(got)), os.ErrDeadlineExceeded)
+			expectIs(t, kemtest.ErrorOf(client.Read(got)), os.ErrDeadlineExceeded)
 		}
 		v.Conn.Write(v.held[9:])
 		client.SetDeadline(time.Time{})
@@ -113,7 +113,7 @@ func TestWriteDoesNotSurviveItsDeadline(t *testing.T) {
 	likeCryptoTLS(t, func(t *testing.T, client, _ tlsConn, _ *valve) {
 		for _, deadline := range []time.Time{time.Unix(1, 0), {}} {
 			client.SetWriteDeadline(deadline)
-			expectIs(t, errorOf(client.Write([]byte("x"))), os.ErrDeadlineExceeded)
+			expectIs(t, kemtest.ErrorOf(client.Write([]byte("x"))), os.ErrDeadlineExceeded)
 		}
 	})
 }
@@ -121,11 +121,11 @@ func TestWriteDoesNotSurviveItsDeadline(t *testing.T) {
 func TestCloseEndsReadAndWrite(t *testing.T) {
 	likeCryptoTLS(t, func(t *testing.T, client, server tlsConn, _ *valve) {
 		ended := make(chan error)
-		go func() { ended <- errorOf(client.Read(make([]byte, 1))) }()
-		go func() { ended <- errorOf(client.Write(make([]byte, 64<<20))) }()
+		go func() { ended <- kemtest.ErrorOf(client.Read(make([]byte, 1))) }()
+		go func() { ended <- kemtest.ErrorOf(client.Write(make([]byte, 64<<20))) }()
 		server.Read(make([]byte, 1)) // the Write has begun, and is too large to finish
 		expectIs(t, client.Close(), nil)
-		for _, err := range []error{<-ended, <-ended, client.Close(), errorOf(client.Write([]byte("x")))} {
+		for _, err := range []error{<-ended, <-ended, client.Close(), kemtest.ErrorOf(client.Write([]byte("x")))} {
 			expectIs(t, err, net.ErrClosed)
 		}
 	})
@@ -182,8 +182,8 @@ func TestKeyUpdateIsAnswered(t *testing.T) {
 	handshakeBoth(t, client, server)
 	for range 2 * maxIdleRecords {
 		for _, pair := range [][2]*Conn{{client, server}, {server, client}} {
-			if err := errors.Join(pair[0].KeyUpdate(), errorOf(pair[0].Write([]byte{1})), errorOf(pair[1].Read([]byte{0})),
-				errorOf(pair[1].Write([]byte{1})), errorOf(pair[0].Read([]byte{0}))); err != nil || pair[1].out.records.Sealed() != 1 {
+			if err := errors.Join(pair[0].KeyUpdate(), kemtest.ErrorOf(pair[0].Write([]byte{1})), kemtest.ErrorOf(pair[1].Read([]byte{0})),
+				kemtest.ErrorOf(pair[1].Write([]byte{1})), kemtest.ErrorOf(pair[0].Read([]byte{0}))); err != nil || pair[1].out.records.Sealed() != 1 {
 				t.Fatalf("the answer's key has protected %d records: %v", pair[1].out.records.Sealed(), err)
 			}
 		}
@@ -214,7 +214,7 @@ func TestCancellationAndTimeouts(t *testing.T) {
 		cancel()
 	}()
 	expectIs(t, Client(a, client).HandshakeContext(ctx), context.Canceled)
-	expectIs(t, errorOf(a.Write([]byte("x"))), net.ErrClosed)
+	expectIs(t, kemtest.ErrorOf(a.Write([]byte("x"))), net.ErrClosed)
 
 	listener := kemtest.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()

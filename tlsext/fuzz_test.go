@@ -10,6 +10,7 @@ import (
 
 	utls "github.com/refraction-networking/utls"
 
+	"github.com/rqctls/rqctls/internal/kemtest"
 	"github.com/rqctls/rqctls/tlsext/internal/record"
 	"github.com/rqctls/rqctls/tlsext/internal/wire"
 )
@@ -19,8 +20,6 @@ func genuineMessage(r role, name string) (genuine []byte) {
 	r.against(on(name, func(p *scriptedPeer, m wire.Message) { genuine = m; p.send(m) }))
 	return genuine
 }
-
-func errorOf[T any](_ T, err error) error { return err }
 
 func FuzzParsers(f *testing.F) {
 	for _, r := range []role{ourClient, ourServer} {
@@ -41,9 +40,9 @@ func FuzzParsers(f *testing.F) {
 			}
 		}
 		for _, err := range []error{
-			err, errorOf(wire.ParseServerHello(m)), errorOf(wire.ParseEncryptedExtensions(m)),
-			errorOf(wire.ParseCertificateRequest(m)), errorOf(wire.ParseCertificate(m)), errorOf(wire.ParseCertificateVerify(m)),
-			errorOf(wire.ParseNewSessionTicket(m)), errorOf(wire.ParseKeyUpdate(m)), errorOf(wire.DecompressCertificate(m, algorithms)),
+			err, kemtest.ErrorOf(wire.ParseServerHello(m)), kemtest.ErrorOf(wire.ParseEncryptedExtensions(m)),
+			kemtest.ErrorOf(wire.ParseCertificateRequest(m)), kemtest.ErrorOf(wire.ParseCertificate(m)), kemtest.ErrorOf(wire.ParseCertificateVerify(m)),
+			kemtest.ErrorOf(wire.ParseNewSessionTicket(m)), kemtest.ErrorOf(wire.ParseKeyUpdate(m)), kemtest.ErrorOf(wire.DecompressCertificate(m, algorithms)),
 		} {
 			if err != nil && !errors.As(err, new(*wire.Error)) {
 				t.Errorf("%v has no alert", err)

@@ -105,7 +105,7 @@ func TestParseGroups(t *testing.T) {
 		"": "empty", "kyber": "the known ones are X25519RQC128, ", "0x1234": "unknown group", "P-256,prime256v1": "both have",
 		"X25519=70000": "not a number", "X25519=0x0a0a": "reserved", "*": "unknown group",
 	} {
-		expectError(t, errorOf(ParseGroups(list)), want)
+		expectError(t, kemtest.ErrorOf(ParseGroups(list)), want)
 	}
 }
 
@@ -203,10 +203,10 @@ func TestSuitesExportersAndKeyLog(t *testing.T) {
 	client, server := configs("", "")
 	c := mustConnect(t, client, server).client
 	state := c.ConnectionState()
-	expectError(t, errorOf(state.ExportKeyingMaterial("label", nil, 1)), "ExportKeyingMaterial")
-	expectError(t, errorOf(c.ExportKeyingMaterial(string(make([]byte, 250)), nil, 1)), "label")
-	expectError(t, errorOf(c.ExportKeyingMaterial("label", nil, -1)), "not -1")
-	expectError(t, errorOf(Client(nil, nil).ExportKeyingMaterial("label", nil, 1)), "not completed")
+	expectError(t, kemtest.ErrorOf(state.ExportKeyingMaterial("label", nil, 1)), "ExportKeyingMaterial")
+	expectError(t, kemtest.ErrorOf(c.ExportKeyingMaterial(string(make([]byte, 250)), nil, 1)), "label")
+	expectError(t, kemtest.ErrorOf(c.ExportKeyingMaterial("label", nil, -1)), "not -1")
+	expectError(t, kemtest.ErrorOf(Client(nil, nil).ExportKeyingMaterial("label", nil, 1)), "not completed")
 }
 
 func TestClientAuthModesMatchCryptoTLS(t *testing.T) {

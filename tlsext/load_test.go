@@ -60,7 +60,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 	for _, size := range []int{1, 1000, 40000} {
 		data := make([]byte, size)
 		if allocations := testing.AllocsPerRun(100, func() {
-			if err := errors.Join(errorOf(client.Write(data)), errorOf(io.ReadFull(server, data))); err != nil {
+			if err := errors.Join(kemtest.ErrorOf(client.Write(data)), kemtest.ErrorOf(io.ReadFull(server, data))); err != nil {
 				t.Fatal(err)
 			}
 		}); allocations != 0 {
@@ -79,8 +79,8 @@ func idleBytes(t *testing.T, s stack) int64 {
 		handshakeBoth(t, held[i][0], held[i][1])
 		for from := range 2 {
 			done := make(chan error)
-			go func() { done <- errorOf(held[i][from].Write([]byte("hello"))) }()
-			if err := errors.Join(errorOf(held[i][1-from].Read(make([]byte, 5))), <-done); err != nil {
+			go func() { done <- kemtest.ErrorOf(held[i][from].Write([]byte("hello"))) }()
+			if err := errors.Join(kemtest.ErrorOf(held[i][1-from].Read(make([]byte, 5))), <-done); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -22,6 +22,9 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
+// ErrorOf is for calls that a test expects to fail.
+func ErrorOf[T any](_ T, err error) error { return err }
+
 // A Case is a known answer, in hexadecimal. Its public key and ciphertext are
 // given by their SHA-256 digests.
 type Case struct {
