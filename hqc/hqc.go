@@ -7,13 +7,13 @@ package hqc
 
 import (
 	"bytes"
-	"crypto/sha3"
 	"crypto/subtle"
 	"slices"
 
 	"github.com/cloudflare/circl/kem"
 
 	"github.com/rqctls/rqctls/internal/ct"
+	"github.com/rqctls/rqctls/internal/keccak"
 	"github.com/rqctls/rqctls/internal/kembase"
 )
 
@@ -56,33 +56,14 @@ func (p *set) scheme(name string) kem.Scheme {
 	}, p)
 }
 
-// The specification's hash functions. Each ends its input with a domain byte.
-
-func xof(seed []byte) *sha3.SHAKE {
-	stream := sha3.NewSHAKE256()
-	stream.Write(seed)
-	stream.Write([]byte{1})
-	return stream
-}
-
-func digest(h *sha3.SHA3, domain byte, inputs ...[]byte) []byte {
-	for _, input := range inputs {
-		h.Write(input)
-	}
-	h.Write([]byte{domain})
-	return h.Sum(nil)
-}
-
-func hashG(inputs ...[]byte) []byte { return digest(sha3.New512(), 0, inputs...) }
-func hashH(inputs ...[]byte) []byte { return digest(sha3.New256(), 1, inputs...) }
-func hashI(inputs ...[]byte) []byte { return digest(sha3.New512(), 2, inputs...) }
-func hashJ(inputs ...[]byte) []byte { return digest(sha3.New256(), 3, inputs...) }
+// Each of the specification's hash functions ends its input with one of these.
+var domainG, domainH, domainI, domainJ, domainXOF = []byte{0}, []byte{1}, []byte{2}, []byte{3}, []byte{1}
 
 type publicKey struct {
 	kembase.Public
 	set  *set
 	h, s vector
-	hash []byte
+	hash [32]byte
 }
 
 type privateKey struct {
@@ -95,16 +76,16 @@ type privateKey struct {
 func (p *set) NewKey(s *kembase.Scheme, given []byte) (kem.PrivateKey, error) {
 	seed, expanded := make([]byte, seedSize), make([]byte, seedSize+p.messageSize)
 	kembase.FillSeed(seed, given)
-	xof(seed).Read(expanded)
-	seeds, sigma := hashI(expanded[:seedSize]), expanded[seedSize:]
+	keccak.SHAKE256(expanded, seed, domainXOF)
+	seeds, sigma := keccak.Sum512(expanded[:seedSize], domainI), expanded[seedSize:]
 	privateSeed, publicSeed := seeds[:seedSize], seeds[seedSize:]
 
-	stream := xof(privateSeed)
-	y, x := p.fromPositions(p.keyPositions(stream)), p.keyPositions(stream)
-	pk := &publicKey{set: p, h: p.uniform(xof(publicSeed)), s: p.newVector()}
+	sparseY, x := p.keyPositions(privateSeed)
+	y := p.fromPositions(sparseY)
+	pk := &publicKey{set: p, h: p.uniform(publicSeed), s: p.newVector()}
 	p.mulAdd(pk.s, pk.h, y, x)
 	encoded := slices.Concat(publicSeed, pk.s[:p.vectorSize])
-	pk.Public, pk.hash = kembase.NewPublic(s, encoded), hashH(encoded)
+	pk.Public, pk.hash = kembase.NewPublic(s, encoded), keccak.Sum256(encoded, domainH)
 	return &privateKey{kembase.NewPrivate(s, slices.Concat(encoded, privateSeed, sigma, seed), pk), pk, y, sigma}, nil
 }
 
@@ -125,8 +106,8 @@ func (p *set) ParsePublicKey(s *kembase.Scheme, encoded []byte) (kem.PublicKey, 
 		return nil, kem.ErrPubKey
 	}
 	return &publicKey{
-		Public: kembase.NewPublic(s, bytes.Clone(encoded)), set: p, hash: hashH(encoded),
-		h: p.uniform(xof(encoded[:seedSize])), s: p.fromBytes(encoded[seedSize:]),
+		Public: kembase.NewPublic(s, bytes.Clone(encoded)), set: p, hash: keccak.Sum256(encoded, domainH),
+		h: p.uniform(encoded[:seedSize]), s: p.fromBytes(encoded[seedSize:]),
 	}, nil
 }
 
@@ -140,14 +121,13 @@ func (pk *publicKey) Encapsulate(seed []byte) (ciphertext, secret []byte, err er
 // seal returns u = r1 + h·r2, v = Encode(message) + s·r2 + e cut to a codeword's
 // length, and salt. The noise follows from message and salt, so Decapsulate can repeat it.
 func (pk *publicKey) seal(message, salt []byte) (ciphertext, secret []byte) {
-	p, derived := pk.set, hashG(pk.hash, message, salt)
-	stream := xof(derived[secretSize:])
-	r2, e, r1 := p.fromPositions(p.noisePositions(stream)), p.noisePositions(stream), p.noisePositions(stream)
-	u, v := p.newVector(), p.newVector()
+	p, derived := pk.set, keccak.Sum512(pk.hash[:], message, salt, domainG)
+	sparseR2, e, r1 := p.noisePositions(derived[secretSize:])
+	r2, u, v := p.fromPositions(sparseR2), p.newVector(), p.newVector()
 	p.mulAdd(u, pk.h, r2, r1)
 	p.encode(v, message)
 	p.mulAdd(v, pk.s, r2, e)
-	return slices.Concat(u[:p.vectorSize], v[:p.codewordSize()], salt), derived[:secretSize:secretSize]
+	return slices.Concat(u[:p.vectorSize], v[:p.codewordSize()], salt), bytes.Clone(derived[:secretSize])
 }
 
 func (sk *privateKey) Decapsulate(ciphertext []byte) ([]byte, error) {
@@ -156,6 +136,7 @@ func (sk *privateKey) Decapsulate(ciphertext []byte) ([]byte, error) {
 	p.mulAdd(word, p.fromBytes(ciphertext[:p.vectorSize]), sk.y, nil)
 	expected, secret := sk.public.seal(p.decode(word), ciphertext[saltAt:])
 	forged := ^ct.Bit(uint64(subtle.ConstantTimeCompare(expected, ciphertext)))
-	ct.Copy(forged, secret, hashJ(sk.public.hash, sk.sigma, ciphertext))
+	rejected := keccak.Sum256(sk.public.hash[:], sk.sigma, ciphertext, domainJ)
+	ct.Copy(forged, secret, rejected[:])
 	return secret, nil
 }

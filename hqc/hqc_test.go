@@ -119,7 +119,9 @@ func TestNoiseHasItsWeight(t *testing.T) {
 	// In a ring this small, most draws collide.
 	p := &set{ring: newRing(331), keyWeight: 300, noiseWeight: 310}
 	for seed := range byte(100) {
-		for want, positions := range map[int][]uint32{300: p.keyPositions(xof([]byte{seed})), 310: p.noisePositions(xof([]byte{seed}))} {
+		_, key := p.keyPositions([]byte{seed})
+		_, _, noise := p.noisePositions([]byte{seed})
+		for want, positions := range map[int][]uint32{300: key, 310: noise} {
 			weight := 0
 			for _, b := range p.fromBytes(p.fromPositions(positions)[:p.vectorSize]) {
 				weight += bits.OnesCount8(b)

@@ -1,20 +1,22 @@
 package hqc
 
 import (
-	"crypto/sha3"
 	"crypto/subtle"
 	"encoding/binary"
+	"sync"
 
 	"github.com/rqctls/rqctls/internal/bitmat"
 	"github.com/rqctls/rqctls/internal/clmul"
+	"github.com/rqctls/rqctls/internal/keccak"
 )
 
 // A ring is GF(2)[X] / (X^n - 1).
 type ring struct {
 	n          int
-	vectorSize int  // bytes on the wire
-	lastByte   byte // the bits in use of the last of those
-	factorSize int  // bytes that a product reads
+	vectorSize int        // bytes on the wire
+	lastByte   byte       // the bits in use of the last of those
+	factorSize int        // bytes that a product reads
+	spaces     *sync.Pool // of room for a product and its scratch
 }
 
 // A vector is a ring element, lowest bit first, padded with zeros for the kernels.
@@ -24,7 +26,10 @@ func roundUp(n, step int) int { return (n + step - 1) / step * step }
 
 func newRing(n int) ring {
 	size := (n + 7) / 8
-	return ring{n, size, 1<<(n%8) - 1, roundUp(size, clmul.BlockSize)}
+	factorSize := roundUp(size, clmul.BlockSize)
+	return ring{n, size, 1<<(n%8) - 1, factorSize, &sync.Pool{New: func() any {
+		return new(make([]byte, 2*factorSize+clmul.ScratchSize(factorSize)))
+	}}}
 }
 
 func (r *ring) newVector() vector { return make(vector, roundUp(r.factorSize, bitmat.FlipStride)) }
@@ -36,9 +41,9 @@ func (r *ring) fromBytes(encoded []byte) vector {
 	return v
 }
 
-func (r *ring) uniform(stream *sha3.SHAKE) vector {
+func (r *ring) uniform(seed []byte) vector {
 	v := r.newVector()
-	stream.Read(v[:r.vectorSize])
+	keccak.SHAKE256(v[:r.vectorSize], seed, domainXOF)
 	v[r.vectorSize-1] &= r.lastByte
 	return v
 }
@@ -52,9 +57,10 @@ func (r *ring) fromPositions(positions []uint32) vector {
 // mulAdd adds a·b to sum, and then flips the bits at noise. The sparse factor is
 // multiplied as a dense one: shifts by its positions would depend on secrets.
 func (r *ring) mulAdd(sum, a, b vector, noise []uint32) {
-	space := make([]byte, 2*r.factorSize+clmul.ScratchSize(r.factorSize))
-	product := space[:2*r.factorSize]
-	clmul.MulPoly(product, a[:r.factorSize], b[:r.factorSize], space[len(product):])
+	space := r.spaces.Get().(*[]byte)
+	defer r.spaces.Put(space)
+	product := (*space)[:2*r.factorSize]
+	clmul.MulPoly(product, a[:r.factorSize], b[:r.factorSize], (*space)[len(product):])
 
 	// X^n is 1, so the bits from n on are added to those from 0 on.
 	high, shift := product[r.n/8:], uint(r.n%8)

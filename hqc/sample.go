@@ -5,11 +5,19 @@ import (
 	"encoding/binary"
 
 	"github.com/rqctls/rqctls/internal/ct"
+	"github.com/rqctls/rqctls/internal/keccak"
 )
 
 // keyPositions draws the private key's positions by rejection, as the specification
 // demands. Its time tells how many candidates it threw away, and nothing of those it kept.
-func (p *set) keyPositions(stream *sha3.SHAKE) []uint32 {
+func (p *set) keyPositions(seed []byte) (y, x []uint32) {
+	stream := sha3.NewSHAKE256()
+	stream.Write(seed)
+	stream.Write(domainXOF)
+	return p.drawByRejection(stream), p.drawByRejection(stream)
+}
+
+func (p *set) drawByRejection(stream *sha3.SHAKE) []uint32 {
 	n, positions := uint64(p.n), make([]uint32, 0, p.keyWeight)
 	reciprocal, limit := 1<<40/n+1, 1<<24/n*n // exact for values below 2^24, as n is below 2^16
 	for len(positions) < p.keyWeight {
@@ -35,10 +43,16 @@ func isKept(verdict ct.Mask) bool {
 	return false
 }
 
-// noisePositions draws distinct positions from a fixed amount of stream.
-func (p *set) noisePositions(stream *sha3.SHAKE) []uint32 {
-	drawn, positions := make([]byte, 4*p.noiseWeight), make([]uint32, p.noiseWeight)
-	stream.Read(drawn)
+func (p *set) noisePositions(seed []byte) (r2, e, r1 []uint32) {
+	size := 4 * p.noiseWeight
+	stream := make([]byte, 3*size)
+	keccak.SHAKE256(stream, seed, domainXOF)
+	return p.distinct(stream), p.distinct(stream[size:]), p.distinct(stream[2*size:])
+}
+
+// distinct turns four bytes into each position, without retries.
+func (p *set) distinct(drawn []byte) []uint32 {
+	positions := make([]uint32, p.noiseWeight)
 	for i := len(positions) - 1; i >= 0; i-- {
 		position := uint64(i) + uint64(binary.LittleEndian.Uint32(drawn[4*i:]))*uint64(p.n-i)>>32
 		// Later positions are all above i, so i itself is free.

@@ -7,11 +7,10 @@
 package rqc
 
 import (
-	"crypto/sha3"
-
 	"github.com/cloudflare/circl/kem"
 
 	"github.com/rqctls/rqctls/internal/ct"
+	"github.com/rqctls/rqctls/internal/keccak"
 	"github.com/rqctls/rqctls/internal/kembase"
 	set "github.com/rqctls/rqctls/rqc/internal/m43"
 )
@@ -32,27 +31,14 @@ var scheme = kembase.New(set.Name, kembase.Sizes{
 	Seed: seedSize, EncapsulationSeed: set.MessageSize + set.SaltSize,
 }, algorithm{})
 
-// A domain is the letter that sets one use of SHAKE256 apart from the others.
-type domain byte
-
-const (
-	domainKey       domain = 'k'
-	domainH         domain = 'h'
-	domainPublicKey domain = 'p'
-	domainEncrypt   domain = 'e'
-	domainReject    domain = 'r'
+// Each use of SHAKE256 begins with the scheme's name and a letter of its own.
+var (
+	domainKey       = []byte(set.Name + "k")
+	domainH         = []byte(set.Name + "h")
+	domainPublicKey = []byte(set.Name + "p")
+	domainEncrypt   = []byte(set.Name + "e")
+	domainReject    = []byte(set.Name + "r")
 )
-
-// xof returns its stream by value to keep it off the heap.
-func xof(d domain, inputs ...[]byte) sha3.SHAKE {
-	stream := sha3.NewSHAKE256()
-	stream.Write([]byte(set.Name))
-	stream.Write([]byte{byte(d)})
-	for _, input := range inputs {
-		stream.Write(input)
-	}
-	return *stream
-}
 
 type publicKey struct {
 	kembase.Public
@@ -73,11 +59,12 @@ type algorithm struct{}
 func (algorithm) NewKey(s *kembase.Scheme, seed []byte) (kem.PrivateKey, error) {
 	pk, sk := new(publicKey), new(privateKey)
 	kembase.FillSeed(sk.seed[:], seed)
-	stream := xof(domainKey, sk.seed[:])
-	stream.Read(pk.encoded[:set.PublicSeedSize])
-	stream.Read(sk.rejection[:])
+	var stream [set.PublicSeedSize + seedSize + set.KeyNoiseSize]byte
+	keccak.SHAKE256(stream[:], domainKey, sk.seed[:])
+	rest := stream[copy(pk.encoded[:set.PublicSeedSize], stream[:]):]
+	rest = rest[copy(sk.rejection[:], rest):]
 	pk.expandH()
-	sk.generate(&pk.encryptionKey, &stream)
+	sk.generate(&pk.encryptionKey, rest)
 	set.Pack(pk.encoded[set.PublicSeedSize:], pk.s[:])
 	pk.finish(s)
 	sk.public, sk.Private = pk, kembase.NewPrivate(s, sk.seed[:], pk)
@@ -100,22 +87,22 @@ func (algorithm) ParsePublicKey(s *kembase.Scheme, encoded []byte) (kem.PublicKe
 }
 
 func (pk *publicKey) expandH() {
-	stream := xof(domainH, pk.encoded[:set.PublicSeedSize])
-	set.SampleUniform(&pk.h, &stream)
+	var stream [set.UniformSize]byte
+	keccak.SHAKE256(stream[:], domainH, pk.encoded[:set.PublicSeedSize])
+	set.SampleUniform(&pk.h, stream[:])
 }
 
 func (pk *publicKey) finish(s *kembase.Scheme) {
-	stream := xof(domainPublicKey, pk.encoded[:])
-	stream.Read(pk.hash[:])
+	keccak.SHAKE256(pk.hash[:], domainPublicKey, pk.encoded[:])
 	pk.Public = kembase.NewPublic(s, pk.encoded[:])
 }
 
 // seal derives the secret and all the noise from message and salt, which lets
 // Decapsulate repeat it: the transform of Fujisaki and Okamoto.
 func (pk *publicKey) seal(c *ciphertext, secret []byte, message *set.Message, salt []byte) {
-	stream := xof(domainEncrypt, pk.hash[:], message[:], salt)
-	stream.Read(secret)
-	pk.encrypt(c, message, &stream)
+	var stream [secretSize + set.CiphertextNoiseSize]byte
+	keccak.SHAKE256(stream[:], domainEncrypt, pk.hash[:], message[:], salt)
+	pk.encrypt(c, message, stream[copy(secret, stream[:]):])
 }
 
 func (pk *publicKey) Encapsulate(seed []byte) (encoded, secret []byte, err error) {
@@ -141,8 +128,7 @@ func (sk *privateKey) Decapsulate(encoded []byte) ([]byte, error) {
 	sk.public.seal(&expected, secret, &message, encoded[2*set.MatrixSize:])
 
 	var rejected [secretSize]byte
-	stream := xof(domainReject, sk.rejection[:], encoded)
-	stream.Read(rejected[:])
+	keccak.SHAKE256(rejected[:], domainReject, sk.rejection[:], encoded)
 	// A packed matrix has no unused bits, so this compares every byte but the salt.
 	genuine := set.Equal(&received.u, &expected.u) & set.Equal(&received.v, &expected.v)
 	ct.Copy(^genuine, secret, rejected[:])

@@ -1,6 +1,9 @@
 package main
 
-import . "github.com/mmcloughlin/avo/build"
+import (
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
 
 // A field is a clmul.Field held in registers.
 type field struct {
@@ -25,7 +28,11 @@ func loadField(u unit) field {
 // reduce takes the products for the even and the odd entries of a vector.
 func (f field) reduce(even, odd vec) vec {
 	lo, hi := f.lowWords(even, odd), f.highWords(even, odd)
-	over := f.xor(f.right(lo, f.degree), f.left(hi, f.headroom))
+	return f.addOverflow(lo, f.xor(f.right(lo, f.degree), f.left(hi, f.headroom)))
+}
+
+// addOverflow folds over, the part of a product above z^m, into the rest.
+func (f field) addOverflow(lo, over vec) vec {
 	over = f.fold(over, f.right, f.spills)
 	return f.and(f.xor(lo, f.fold(over, f.left, f.taps)), f.mask)
 }
@@ -53,6 +60,21 @@ func combine(u unit) {
 
 	u.move(f.reduce(even, odd), dst)
 	ADDQ(imm8(8*u.words), vectors.Base)
+	ADDQ(imm8(8*u.words), dst.Base)
+	countDown(n, u.words, "entries")
+	u.ret()
+}
+
+// scale shifts its scalar to the top of the word, so that each product splits at z^m by itself.
+func scale(u unit) {
+	kernel("scale"+u.suffix, "func(f *[10]uint64, dst, src *[64]uint64, n int, scalar uint64)")
+	f, dst, src, n := loadField(u), pointer("dst"), pointer("src"), roundUpTo4(word("n"))
+	s := u.left(u.low(operand.NewParamAddr("scalar", 32)), f.headroom)
+	Label("entries")
+	v := u.load(src)
+	even, odd := u.clmul(v, s, 0x00), u.clmul(v, s, 0x01)
+	u.move(f.addOverflow(u.right(u.lowWords(even, odd), f.headroom), u.highWords(even, odd)), dst)
+	ADDQ(imm8(8*u.words), src.Base)
 	ADDQ(imm8(8*u.words), dst.Base)
 	countDown(n, u.words, "entries")
 	u.ret()

@@ -14,6 +14,7 @@ import (
 
 //go:generate go run . -pkg isa -out ../isa/kernels_amd64.s -stubs ../isa/kernels_amd64.go
 //go:generate go run . -pkg bitmat -out ../bitmat/kernels_amd64.s -stubs ../bitmat/kernels_amd64.go
+//go:generate go run . -pkg keccak -out ../keccak/kernels_amd64.s -stubs ../keccak/kernels_amd64.go
 //go:generate go run . -pkg clmul -out ../clmul/kernels_amd64.s -stubs ../clmul/kernels_amd64.go
 
 func main() {
@@ -27,11 +28,14 @@ func main() {
 		addProduct()
 		eliminate()
 		flip()
+	case "keccak":
+		permute()
 	case "clmul":
 		mulWord()
 		frobeniusMul()
 		for _, u := range []unit{sse, avx} {
 			combine(u)
+			scale(u)
 			square(u)
 			mulBlock(u)
 		}

@@ -58,9 +58,10 @@ func TestField(t *testing.T) {
 				vectors[j][i] = word() & f[mask]
 			}
 		}
-		combination, squares := vectors[0], vectors[0]
+		combination, squares, scaled := vectors[0], vectors[0], vectors[0]
 		for i := range (n + 3) &^ 3 {
 			combination[i], squares[i] = 0, f.mulByShifts(squares[i], squares[i])
+			scaled[i] = f.mulByShifts(scaled[i], scalars[0])
 			for j, scalar := range scalars {
 				combination[i] ^= f.mulByShifts(scalar, vectors[j][i])
 			}
@@ -68,6 +69,10 @@ func TestField(t *testing.T) {
 		got := vectors[0]
 		if f.Square(&got, &got, n); got != squares {
 			t.Fatalf("m = %d: squares are %x, want %x", f[degree], got, squares)
+		}
+		got = vectors[0]
+		if f.Scale(&got, &got, n, scalars[0]); got != scaled {
+			t.Fatalf("m = %d: the multiple is %x, want %x", f[degree], got, scaled)
 		}
 		if f.Combine(&vectors[0], n, vectors, scalars); vectors[0] != combination {
 			t.Fatalf("m = %d: combination is %x, want %x", f[degree], vectors[0], combination)

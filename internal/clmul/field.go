@@ -42,6 +42,18 @@ func (f *Field) Combine(dst *Vector, n int, vectors []Vector, scalars []uint64) 
 	}
 }
 
+// Scale sets the first n entries of dst to those of src times scalar.
+func (f *Field) Scale(dst, src *Vector, n int, scalar uint64) {
+	switch {
+	case isa.Active.WideCLMUL:
+		scaleWide((*[10]uint64)(f), dst, src, n, scalar)
+	case isa.Active.CLMUL:
+		scaleCLMUL((*[10]uint64)(f), dst, src, n, scalar)
+	default:
+		f.scaleGo(dst, src, n, scalar)
+	}
+}
+
 // Square sets the first n entries of dst to the squares of src's.
 func (f *Field) Square(dst, src *Vector, n int) {
 	switch {
@@ -76,6 +88,12 @@ func (f *Field) combineGo(dst *Vector, n int, vectors []Vector, scalars []uint64
 			hi, lo = hi^h, lo^l
 		}
 		dst[i] = f.reduce(hi, lo)
+	}
+}
+
+func (f *Field) scaleGo(dst, src *Vector, n int, scalar uint64) {
+	for i, a := range src[:(n+3)&^3] {
+		dst[i] = f.reduce(mul60(scalar, a))
 	}
 }
 

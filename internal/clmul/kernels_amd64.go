@@ -13,6 +13,9 @@ func frobeniusMulCLMUL(f *[10]uint64, a uint64, k int, b uint64) uint64
 func combineCLMUL(f *[10]uint64, dst *[64]uint64, n int, vectors *[64]uint64, scalars []uint64)
 
 //go:noescape
+func scaleCLMUL(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int, scalar uint64)
+
+//go:noescape
 func squareCLMUL(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int)
 
 //go:noescape
@@ -20,6 +23,9 @@ func mulBlockCLMUL(dst *[288]byte, a *[144]byte, b *[144]byte)
 
 //go:noescape
 func combineWide(f *[10]uint64, dst *[64]uint64, n int, vectors *[64]uint64, scalars []uint64)
+
+//go:noescape
+func scaleWide(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int, scalar uint64)
 
 //go:noescape
 func squareWide(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int)

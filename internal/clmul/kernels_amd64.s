@@ -221,6 +221,76 @@ term:
 	JG         entries
 	RET
 
+// func scaleCLMUL(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int, scalar uint64)
+// Requires: PCLMULQDQ, SSE2
+TEXT ·scaleCLMUL(SB), NOSPLIT, $0-40
+	MOVQ       f+0(FP), AX
+	MOVQ       (AX), X0
+	MOVQ       8(AX), X0
+	MOVQ       64(AX), X1
+	MOVQ       16(AX), X2
+	MOVQ       40(AX), X3
+	MOVQ       24(AX), X4
+	MOVQ       48(AX), X5
+	MOVQ       32(AX), X6
+	MOVQ       56(AX), X7
+	PUNPCKLQDQ X1, X1
+	MOVQ       dst+8(FP), AX
+	MOVQ       src+16(FP), CX
+	MOVQ       n+24(FP), DX
+	ADDQ       $0x03, DX
+	ANDQ       $-4, DX
+	MOVQ       scalar+32(FP), X8
+	MOVO       X8, X8
+	PSLLQ      X0, X8
+
+entries:
+	MOVOU      (CX), X9
+	MOVO       X9, X10
+	PCLMULQDQ  $0x00, X8, X10
+	MOVO       X9, X9
+	PCLMULQDQ  $0x01, X8, X9
+	MOVO       X10, X11
+	PUNPCKLQDQ X9, X11
+	MOVO       X11, X11
+	PSRLQ      X0, X11
+	MOVO       X10, X10
+	PUNPCKHQDQ X9, X10
+	MOVO       X10, X9
+	PSRLQ      X3, X9
+	MOVO       X10, X12
+	PXOR       X9, X12
+	MOVO       X10, X9
+	PSRLQ      X5, X9
+	MOVO       X10, X10
+	PSRLQ      X7, X10
+	MOVO       X9, X9
+	PXOR       X10, X9
+	MOVO       X12, X10
+	PXOR       X9, X10
+	MOVO       X10, X9
+	PSLLQ      X2, X9
+	MOVO       X10, X12
+	PXOR       X9, X12
+	MOVO       X10, X9
+	PSLLQ      X4, X9
+	MOVO       X10, X10
+	PSLLQ      X6, X10
+	MOVO       X9, X9
+	PXOR       X10, X9
+	MOVO       X12, X10
+	PXOR       X9, X10
+	MOVO       X11, X9
+	PXOR       X10, X9
+	MOVO       X9, X9
+	PAND       X1, X9
+	MOVOU      X9, (AX)
+	ADDQ       $0x10, CX
+	ADDQ       $0x10, AX
+	SUBQ       $0x00000002, DX
+	JG         entries
+	RET
+
 // func squareCLMUL(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int)
 // Requires: PCLMULQDQ, SSE2
 TEXT ·squareCLMUL(SB), NOSPLIT, $0-32
@@ -1832,6 +1902,56 @@ term:
 	ADDQ         $0x20, AX
 	SUBQ         $0x00000004, DX
 	JG           entries
+	VZEROUPPER
+	RET
+
+// func scaleWide(f *[10]uint64, dst *[64]uint64, src *[64]uint64, n int, scalar uint64)
+// Requires: AVX, AVX2, VPCLMULQDQ
+TEXT ·scaleWide(SB), NOSPLIT, $0-40
+	MOVQ         f+0(FP), AX
+	VPBROADCASTQ (AX), Y0
+	VPBROADCASTQ 8(AX), Y0
+	VPBROADCASTQ 64(AX), Y1
+	VPBROADCASTQ 16(AX), Y2
+	VPBROADCASTQ 40(AX), Y3
+	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 48(AX), Y5
+	VPBROADCASTQ 32(AX), Y6
+	VPBROADCASTQ 56(AX), Y7
+	MOVQ         dst+8(FP), AX
+	MOVQ         src+16(FP), CX
+	MOVQ         n+24(FP), DX
+	ADDQ         $0x03, DX
+	ANDQ         $-4, DX
+	VPBROADCASTQ scalar+32(FP), Y8
+	VPSLLVQ      Y0, Y8, Y8
+
+entries:
+	VMOVDQU     (CX), Y9
+	VPCLMULQDQ  $0x00, Y8, Y9, Y10
+	VPCLMULQDQ  $0x01, Y8, Y9, Y9
+	VPUNPCKLQDQ Y9, Y10, Y11
+	VPSRLVQ     Y0, Y11, Y11
+	VPUNPCKHQDQ Y9, Y10, Y9
+	VPSRLVQ     Y3, Y9, Y10
+	VPXOR       Y10, Y9, Y10
+	VPSRLVQ     Y5, Y9, Y12
+	VPSRLVQ     Y7, Y9, Y9
+	VPXOR       Y9, Y12, Y9
+	VPXOR       Y9, Y10, Y9
+	VPSLLVQ     Y2, Y9, Y10
+	VPXOR       Y10, Y9, Y10
+	VPSLLVQ     Y4, Y9, Y12
+	VPSLLVQ     Y6, Y9, Y9
+	VPXOR       Y9, Y12, Y9
+	VPXOR       Y9, Y10, Y9
+	VPXOR       Y9, Y11, Y9
+	VPAND       Y1, Y9, Y9
+	VMOVDQU     Y9, (AX)
+	ADDQ        $0x20, CX
+	ADDQ        $0x20, AX
+	SUBQ        $0x00000004, DX
+	JG          entries
 	VZEROUPPER
 	RET
 

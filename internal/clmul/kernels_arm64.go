@@ -7,6 +7,10 @@ func mulCLMUL(a, b uint64) (hi, lo uint64)
 //go:noescape
 func combineCLMUL(f *[10]uint64, dst *Vector, n int, vectors *Vector, scalars []uint64)
 
+func scaleCLMUL(f *[10]uint64, dst, src *Vector, n int, scalar uint64) {
+	combineCLMUL(f, dst, n, src, []uint64{scalar})
+}
+
 //go:noescape
 func squareCLMUL(f *[10]uint64, dst, src *Vector, n int)
 

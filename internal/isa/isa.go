@@ -6,6 +6,7 @@ type Set struct {
 	Name      string
 	CLMUL     bool // PCLMULQDQ on amd64, PMULL on arm64
 	AVX2      bool
+	BMI       bool // both BMI1 and BMI2
 	WideCLMUL bool // VPCLMULQDQ on 256 bits
 }
 

@@ -56,8 +56,8 @@ func TestField(t *testing.T) {
 func TestKeepIndependent(t *testing.T) {
 	check := func(candidates []uint64, count int, want []uint64) {
 		t.Helper()
-		got := slices.Clone(candidates)
-		if keepIndependent(got, count); !slices.Equal(got[:count], want) {
+		var got Vector
+		if keepIndependent(&got, candidates, count); !slices.Equal(got[:count], want) {
 			t.Fatalf("%d gives %d, want %d", candidates, got[:count], want)
 		}
 	}
@@ -106,7 +106,7 @@ func TestBlockMulIsTheRingProduct(t *testing.T) {
 		}
 		copy(want[c][:], product[:N])
 	}
-	if b.Mul(got[:], &a); got != want {
+	if new(Multiplier).Mul(got[:], &a, &b); got != want {
 		t.Errorf("got %x, want %x", got, want)
 	}
 }

@@ -25,23 +25,28 @@ func (b *Block) AddTo(dst []Vector) {
 	}
 }
 
+// A Multiplier is the space that ring products work in. One serves several, since
+// clearing it takes a tenth as long as a product.
+type Multiplier struct {
+	planes [Weight]bitmat.Matrix
+	work   bitmat.Matrix
+}
+
 // Mul sets dst to the products of a with the first len(dst) columns of b.
 //
 // A vector is an N by M matrix of bits. A field element acts on its rows and a
 // binary polynomial on its columns, each by one carry-less product. So a
 // transposition between the two brings a ring product down from N² to about
 // Weight·(N + M) of them.
-func (b *Block) Mul(dst []Vector, a *Vector) {
-	var planes [Weight]bitmat.Matrix
-	var scaled, sum bitmat.Matrix
-	factor := [1]Vector{*a}
-	for j := range planes {
-		field.Combine(&scaled, N, factor[:], b.support[j:j+1])
-		bitmat.Transpose(&planes[j], &scaled, M)
+func (m *Multiplier) Mul(dst []Vector, a *Vector, b *Block) {
+	for j := range m.planes {
+		field.Scale(&m.work, a, N, b.support[j])
+		bitmat.Transpose(&m.planes[j], &m.work, M)
 	}
+	clear(m.work[M:N])
 	for c := range dst {
-		binaryRing.Combine(&sum, M, planes[:], b.rows[c][:])
-		bitmat.Transpose(&dst[c], &sum, N)
+		binaryRing.Combine(&m.work, M, m.planes[:], b.rows[c][:])
+		bitmat.Transpose(&dst[c], &m.work, N)
 	}
 }
 
@@ -56,8 +61,9 @@ func Add(dst, src *Vector) {
 func Equal(a, b *Matrix) ct.Mask {
 	var difference uint64
 	for c := range a {
-		for i := range N {
-			difference |= a[c][i] ^ b[c][i]
+		for i := 0; i < N; i += 4 {
+			x, y := (*[4]Element)(a[c][i:]), (*[4]Element)(b[c][i:])
+			difference |= (x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3])
 		}
 	}
 	return ^ct.NonZero(difference)
