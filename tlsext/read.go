@@ -36,7 +36,8 @@ func (c *Conn) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	if c.handedTo != nil {
-		return c.handedTo.Read(p)
+		n, err := c.handedTo.Read(p)
+		return n, withAlert(err)
 	}
 	in := &c.in
 	in.Lock()

@@ -10,6 +10,7 @@ import (
 	"github.com/cloudflare/circl/kem/mlkem/mlkem512"
 	"github.com/cloudflare/circl/kem/mlkem/mlkem768"
 
+	"github.com/rqctls/rqctls/hqc"
 	"github.com/rqctls/rqctls/hybrid"
 	"github.com/rqctls/rqctls/rqc"
 )
@@ -54,6 +55,15 @@ var table = []KnownGroup{
 	postQuantum(0x0200, "MLKEM512", mlkem512.Scheme(), category1, standard),
 	postQuantum(0x0201, "MLKEM768", mlkem768.Scheme(), category3, standard),
 	postQuantum(0x0202, "MLKEM1024", mlkem1024.Scheme(), category5, standard),
+
+	postQuantum(65075, "hqc1", hqc.HQC1(), category1, oqs),
+	joined(65076, "p256_hqc1", hybrid.P256(), hqc.HQC1(), category1, oqs),
+	joined(65077, "x25519_hqc1", hybrid.X25519(), hqc.HQC1(), category1, oqs),
+	postQuantum(65078, "hqc3", hqc.HQC3(), category3, oqs),
+	joined(65079, "p384_hqc3", hybrid.P384(), hqc.HQC3(), category3, oqs),
+	joined(65080, "x448_hqc3", hybrid.X448(), hqc.HQC3(), category3, oqs),
+	postQuantum(65081, "hqc5", hqc.HQC5(), category5, oqs),
+	joined(65082, "p521_hqc5", hybrid.P521(), hqc.HQC5(), category5, oqs),
 
 	classical(29, hybrid.X25519(), "curve25519"),
 	classical(30, hybrid.X448(), "curve448"),
