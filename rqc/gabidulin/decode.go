@@ -101,24 +101,30 @@ func (r *reconstruction) swapIf(condition int) {
 func (r *reconstruction) step() {
 	p, q := &r.pivot, &r.other
 	r.swapIf((1 - q.discrepancies[0].IsZero()) & (q.lighterThan(p) | p.discrepancies[0].IsZero()))
-	d, otherD := p.discrepancies[0], q.discrepancies[0]
+	f, d, otherD := r.ring.Field, p.discrepancies[0], q.discrepancies[0]
 	idle := d.IsZero()
 	d = gf2m.Select(idle, gf2m.Monomial(0), d)
+	p.weight += 2 * (1 - idle)
 
 	// The other pair cancels its discrepancy against the pivot's. The pivot is composed
 	// with X^[1] + d·X, which moves coefficients up one place but not discrepancies.
-	update := func(pivot, other qpoly.Poly, shift, length int) (_, _ qpoly.Poly) {
-		raised := r.ring.Frobenius(pivot)[1-shift:]
-		for i := range raised {
-			raised[i] = gf2m.Select(idle, gf2m.Element{}, raised[i])
+	update := func(pivot, other qpoly.Poly, shift int) {
+		for i, c := range slices.Backward(pivot) {
+			other[i], pivot[i] = f.Add(f.Mul(d, other[i]), f.Mul(otherD, c)), f.Mul(d, c)
+			if i+shift < len(pivot) {
+				pivot[i+shift] = f.Add(pivot[i+shift], gf2m.Select(idle, gf2m.Element{}, f.Square(c)))
+			}
 		}
-		other = append(r.ring.Add(r.ring.Scale(d, other), r.ring.Scale(otherD, pivot)), gf2m.Element{})
-		pivot = r.ring.Add(raised, r.ring.Scale(d, pivot))
-		length = min(length, len(pivot))
-		return pivot[:length], other[:length]
 	}
-	p.n, q.n = update(p.n, q.n, 1, r.nLength)
-	p.v, q.v = update(p.v, q.v, 1, r.vLength)
-	p.discrepancies, q.discrepancies = update(p.discrepancies[1:], q.discrepancies[1:], 0, MaxLength)
-	p.weight += 2 * (1 - idle)
+	for _, each := range [...]*pair{p, q} {
+		each.n, each.v, each.discrepancies = lengthen(each.n, r.nLength), lengthen(each.v, r.vLength), each.discrepancies[1:]
+	}
+	update(p.n, q.n, 1)
+	update(p.v, q.v, 1)
+	update(p.discrepancies, q.discrepancies, 0)
+}
+
+func lengthen(p qpoly.Poly, limit int) qpoly.Poly {
+	p = append(p, gf2m.Element{})
+	return p[:min(len(p), limit)]
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rqctls/rqctls/internal/ct"
 )
@@ -14,11 +15,13 @@ type span []Element
 
 // insert adds v to the space, and returns 1 if that made it larger.
 func (s span) insert(v Element) (grew int) {
-	for j := len(s) - 1; j >= 0; j-- {
-		leads := v.Bit(j)
-		fills := leads &^ s[j].Bit(j)
-		s[j] = s[j].xor(v.times(fills))
+	bit := Monomial(len(s) - 1)
+	for j, slot := range slices.Backward(s) {
+		leads := 1 - v.and(bit).IsZero()
+		fills := leads & slot.IsZero()
+		s[j] = slot.xor(v.times(fills))
 		v, grew = v.xor(s[j].times(leads)), grew|fills
+		bit = Element{bit.Lo>>1 | bit.Hi<<63, bit.Hi >> 1}
 	}
 	return grew
 }

@@ -143,10 +143,11 @@ func (r Ring) Annihilator(points []gf2m.Element) Poly {
 
 // addRoot makes a vanish where it now has this value: it returns (X^[1] + value·X)∘a.
 func (r Ring) addRoot(a Poly, value gf2m.Element) Poly {
-	next, already := r.Add(r.Frobenius(a), r.Scale(value, a)), value.IsZero()
-	for i, c := range append(a, gf2m.Element{}) {
-		next[i] = gf2m.Select(already, c, next[i])
+	f, next, already := r.Field, r.Frobenius(a), value.IsZero()
+	for i, c := range a {
+		next[i] = gf2m.Select(already, c, f.Add(next[i], f.Mul(value, c)))
 	}
+	next[len(a)] = gf2m.Select(already, gf2m.Element{}, next[len(a)])
 	return next
 }
 
