@@ -29,7 +29,9 @@ func memcheck(t *testing.T, valgrind, tags string) (reports []report, output str
 	if output, err := exec.Command("go", "build", "-tags="+tags, "-ldflags=-w", "-o", subject, "./subject").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	run := exec.Command(valgrind, "--xml=yes", "--xml-file="+log, "--max-stackframe=4096", "--error-limit=no", "--num-callers=40", subject)
+	// Memcheck takes a frame over the limit for a switch of stacks, and then loses every
+	// secret stored in it. RQC's largest is about 6 KiB.
+	run := exec.Command(valgrind, "--xml=yes", "--xml-file="+log, "--max-stackframe=16384", "--error-limit=no", "--num-callers=40", subject)
 	run.Env = append(os.Environ(), "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1", "GOGC=off")
 	printed, err := run.CombinedOutput()
 	if err != nil {
@@ -56,10 +58,10 @@ func TestMemcheck(t *testing.T) {
 			noise := 0
 			for _, r := range reports {
 				ours := slices.IndexFunc(r.Stack, func(fn string) bool { return strings.HasPrefix(fn, module) || strings.HasPrefix(fn, "main.leaky") })
-				// The runtime's own stacks and memory give reports too, of other kinds or outside our code.
-				if ours < 0 || !strings.HasPrefix(r.Kind, "Uninit") {
+				// Any kind of report counts, since a read that Memcheck finds invalid also drops its secret.
+				if ours < 0 {
 					noise++
-				} else if _, expected := caught[r.Stack[0]]; expected {
+				} else if _, expected := caught[r.Stack[0]]; expected && strings.HasPrefix(r.Kind, "Uninit") {
 					caught[r.Stack[0]] = true
 				} else {
 					t.Errorf("%s in %s", r.Kind, strings.Join(r.Stack, " < "))
