@@ -107,17 +107,23 @@ func configure(clientTLS, serverTLS *tls.Config, g tlsext.Group, hello utls.Clie
 	return client, server
 }
 
+const handshakeFailure = tls.AlertError(40)
+
 // warmUp goes round the relay. It fetches a ticket, fills the caches, and finds the
 // sizes even of a handshake that will be dropped.
 func (l *loopback) warmUp(ctx context.Context, t *trial, client, server *tlsext.Config) error {
 	var o observation
 	for range 2 {
-		if o = l.handshake(ctx, l.listener.Addr().String(), client, server); o.err != nil {
+		o = l.handshake(ctx, l.listener.Addr().String(), client, server)
+		if errors.Is(o.err, handshakeFailure) { // browsers, for one, take no Ed25519
+			t.Outcome, t.Error = Impossible, "this hello accepts no signature that the certificate can make"
+			return nil
+		} else if o.err != nil {
 			return o.err
 		}
 	}
 	if t.Kind == Retried && !o.conn.ConnectionState().HelloRetryRequest {
-		t.Outcome = Impossible
+		t.Outcome, t.Error = Impossible, "this hello always has a share for the group, so there is no retry"
 		return nil
 	}
 	t.count(l.plan, o.conn)

@@ -61,7 +61,7 @@ const (
 	Completed  Outcome = "completed"
 	Dropped    Outcome = "dropped"    // by the relay, for a hello longer than a segment
 	Refused    Outcome = "refused"    // by the target
-	Impossible Outcome = "impossible" // a retry for a group whose share this hello always has
+	Impossible Outcome = "impossible" // with this hello, as Error explains
 )
 
 // A Result is one combination of a Plan. Its sizes are those of the largest

@@ -74,7 +74,7 @@ func (hs *clientHandshake) explainRefusal(err error) error {
 	case errors.As(err, new(*wire.Error)):
 		return err
 	case errors.Is(err, wire.HandshakeFailure), errors.Is(err, wire.InsufficientSecurity):
-		return fmt.Errorf("tlsext: the server refused our hello, most likely for want of a common group; we offered %s: %w",
+		return fmt.Errorf("tlsext: the server refused our hello, most likely for want of a common group, suite or signature; we offered %s: %w",
 			groupNames(hs.clientHello.Groups, hs.Groups), err)
 	case errors.Is(err, wire.ProtocolVersion):
 		return fmt.Errorf("tlsext: the server has none of our versions, of which the oldest is %s: %w", tls.VersionName(hs.minVersion), err)

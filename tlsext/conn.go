@@ -133,6 +133,16 @@ func (c *Conn) note(name string, fromClient bool, wireSize int) {
 	c.messages = append(c.messages, Message{name, fromClient, wireSize})
 }
 
+// noteChangeCipherSpec lists the peer's. A server's follows its HelloRetryRequest,
+// though a client comes to read it only after sending the second hello.
+func (c *Conn) noteChangeCipherSpec(wireSize int) {
+	at := len(c.messages)
+	if c.isClient && c.state.HelloRetryRequest && c.messages[at-1].FromClient {
+		at = 2
+	}
+	c.messages = slices.Insert(c.messages, at, Message{changeCipherSpec, !c.isClient, wireSize})
+}
+
 var errTooEarly = errors.New("tlsext: the handshake has not completed")
 
 // ExportKeyingMaterial derives length bytes that both sides agree on, as in

@@ -66,6 +66,9 @@ func TestNegotiation(t *testing.T) {
 	} {
 		client, server := configs(c.client, c.server)
 		o := mustConnect(t, client, server)
+		if !slices.Equal(o.client.Messages(), o.server.Messages()) {
+			t.Errorf("the client saw %v, and the server %v", o.client.Messages(), o.server.Messages())
+		}
 		for _, conn := range []*Conn{o.client, o.server} {
 			if conn.GroupName() != c.want || conn.ConnectionState().HelloRetryRequest != c.retry {
 				t.Errorf("%+v: got %s, retry %v", c, conn.GroupName(), conn.ConnectionState().HelloRetryRequest)

@@ -134,7 +134,7 @@ func (c *Conn) readRecord() error {
 		in.data, in.idle = r.Content, 0
 		return nil
 	case r.Type == record.ChangeCipherSpec && !r.Encrypted && !established && len(c.messages) > 0 && string(r.Content) == "\x01":
-		c.note(changeCipherSpec, !c.isClient, r.WireSize)
+		c.noteChangeCipherSpec(r.WireSize)
 		return in.countIdle()
 	default:
 		return wire.Errorf(wire.UnexpectedMessage, "the peer sent a record of type %d and %d bytes where none may come", r.Type, len(r.Content))

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -25,9 +25,41 @@ func (c *client) dialer() *net.Dialer {
 	return &net.Dialer{Timeout: time.Duration(c.connectTimeout), KeepAlive: time.Duration(c.keepalive)}
 }
 
+func (c *client) dialForHTTP(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := c.dialer().DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return patientConn{conn}, nil
+}
+
+// A patientConn leaves a broken connection for its reader to report. In TLS 1.3 a
+// server refuses our certificate after our handshake has ended, and its alert says
+// more than the failure of whatever we were writing by then.
+type patientConn struct{ net.Conn }
+
+func (c patientConn) Write(p []byte) (int, error) {
+	_, _ = c.Conn.Write(p)
+	return len(p), nil
+}
+
+// rootCause undoes net/http's rewording of what went wrong on conn, which may be nil.
+func rootCause(err error, conn *tlsext.Conn) error {
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return &cli.Error{Code: cli.ExitNegotiation, Err: errors.New("the server answered in plain HTTP, not TLS")}
+	}
+	if conn != nil {
+		conn.Close()
+		if _, last := conn.Read(make([]byte, 1)); errors.As(last, new(tls.AlertError)) {
+			return last
+		}
+	}
+	return errors.Unwrap(err) // a url.Error, which only repeats the URL
+}
+
 func (c *client) httpClient(config *tlsext.Config) *http.Client {
 	base := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: c.dialer().DialContext, TLSHandshakeTimeout: time.Duration(c.connectTimeout),
+		Proxy: http.ProxyFromEnvironment, DialContext: c.dialForHTTP, TLSHandshakeTimeout: time.Duration(c.connectTimeout),
 		DisableCompression: true, Protocols: new(http.Protocols),
 	}
 	base.Protocols.SetHTTP1(true)
@@ -58,8 +90,8 @@ func (c *client) fetch(ctx context.Context, target string, config *tlsext.Config
 	web := c.httpClient(config)
 	defer web.CloseIdleConnections()
 	resp, err := web.Do(req)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
+	if err != nil {
+		return rootCause(err, conn.Load())
 	}
 	defer resp.Body.Close()
 

@@ -155,10 +155,6 @@ func describeRun(report *interop.Report) []string {
 }
 
 func findings(report *interop.Report) (lines []string) {
-	t := report.Target
-	if t == nil {
-		return nil
-	}
 	add := func(format string, args ...any) { lines = append(lines, cli.Text(fmt.Sprintf(format, args...))) }
 	var refused []string
 	for _, r := range report.Results {
@@ -168,6 +164,8 @@ func findings(report *interop.Report) (lines []string) {
 			refused = append(refused, label(report, r))
 		case r.Outcome == interop.Refused:
 			add("Failed: %s: %s", label(report, r), r.Error)
+		case r.Outcome == interop.Impossible && !slices.Contains(lines, "Impossible: "+r.Error):
+			add("Impossible: %s", r.Error)
 		case r.Failures > 0:
 			add("Failed %d times: %s: %s", r.Failures, label(report, r), r.Error)
 		}
@@ -175,7 +173,7 @@ func findings(report *interop.Report) (lines []string) {
 	if refused != nil {
 		add("Refused: %s", strings.Join(refused, "; "))
 	}
-	if t.Certificate != "" || len(t.Preference) > 0 {
+	if t := report.Target; t != nil && (t.Certificate != "" || len(t.Preference) > 0) {
 		add("Prefers: %s (%s)", strings.Join(t.Preference, ", "), map[bool]string{true: "it follows the client's order", false: "its own order"}[t.FollowsClient])
 		add("A ClientHello in two segments: %s", map[bool]string{true: "accepted", false: "FAILS"}[t.SurvivesSplitHello])
 		add("Certificate: %s (%s)", t.Certificate, map[bool]string{true: "verified", false: "not verified"}[t.Verified])

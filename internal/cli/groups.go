@@ -81,15 +81,20 @@ func ParseHello(name string) (utls.ClientHelloID, error) {
 		"compact": {}, "chrome": utls.HelloChrome_Auto, "firefox": utls.HelloFirefox_Auto, "safari": utls.HelloSafari_Auto,
 		"edge": utls.HelloEdge_Auto, "ios": utls.HelloIOS_Auto, "golang": utls.HelloGolang,
 	}[strings.ToLower(browser)]
-	if hasVersion {
-		id.Version = version
-		_, err := utls.UTLSIdToSpec(id)
-		known = known && err == nil
+	if known && !hasVersion {
+		return id, nil
 	}
-	if !known {
+	id.Version = version
+	spec, err := utls.UTLSIdToSpec(id)
+	if err != nil {
 		return id, Usagef("unknown hello %q; use %s", name, HelloHelp)
 	}
-	return id, nil
+	for _, e := range spec.Extensions {
+		if _, hasShares := e.(*utls.KeyShareExtension); hasShares {
+			return id, nil
+		}
+	}
+	return id, Usagef("the hello %s does not offer TLS 1.3", name)
 }
 
 func listGroups(to io.Writer) error {

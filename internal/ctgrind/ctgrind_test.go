@@ -30,7 +30,7 @@ func memcheck(t *testing.T, valgrind, tags string) (reports []report, output str
 		t.Fatalf("%v\n%s", err, output)
 	}
 	// Memcheck takes a frame over the limit for a switch of stacks, and then loses every
-	// secret stored in it. RQC's largest is about 6 KiB.
+	// secret stored in it. RQC's largest is over 4 KiB.
 	run := exec.Command(valgrind, "--xml=yes", "--xml-file="+log, "--max-stackframe=16384", "--error-limit=no", "--num-callers=40", subject)
 	run.Env = append(os.Environ(), "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1", "GOGC=off")
 	printed, err := run.CombinedOutput()
