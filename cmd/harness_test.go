@@ -17,11 +17,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/rqctls/rqctls/internal/certs"
 	"github.com/rqctls/rqctls/internal/kemtest"
+	"github.com/rqctls/rqctls/internal/peers"
 )
 
 var bin string
@@ -35,14 +37,13 @@ func TestMain(m *testing.M) {
 	if output, err := exec.Command("go", "build", "-o", bin, "./...").CombinedOutput(); err != nil {
 		log.Panicf("%v\n%s", err, output)
 	}
-	// go test caches by the files that a test opens, and knows nothing of that build.
-	for _, source := range kemtest.Must(filepath.Glob("*/*")) {
-		kemtest.Must(os.Stat(source))
-	}
 	m.Run()
 }
 
+var once sync.Once
+
 func command(t *testing.T, name string, args ...string) *exec.Cmd {
+	once.Do(func() { peers.DependOnSources(t, "..") })
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, filepath.Join(bin, name), args...)

@@ -1,6 +1,7 @@
 package interop
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/cloudflare/circl/kem"
@@ -12,6 +13,7 @@ import (
 	"github.com/rqctls/rqctls/rqc"
 )
 
+// Names have no dashes, since benchstat reads a last "-128" as a number of CPUs.
 func BenchmarkKEM(b *testing.B) {
 	for _, s := range []kem.Scheme{rqc.RQC128(), mlkem512.Scheme(), mlkem768.Scheme(), hqc.HQC1()} {
 		pk, sk := s.DeriveKeyPair(make([]byte, s.SeedSize()))
@@ -28,7 +30,7 @@ func BenchmarkKEM(b *testing.B) {
 			{"encapsulate", func() { _, _, err = s.Encapsulate(pk) }},
 			{"decapsulate", func() { _, err = s.Decapsulate(sk, ciphertext) }},
 		} {
-			b.Run("op="+operation.name+"/scheme="+s.Name(), func(b *testing.B) {
+			b.Run("op="+operation.name+"/scheme="+strings.ReplaceAll(s.Name(), "-", ""), func(b *testing.B) {
 				for b.Loop() {
 					if operation.run(); err != nil {
 						b.Fatal(err)

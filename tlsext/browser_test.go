@@ -84,7 +84,7 @@ func fingerprint(h *wire.ClientHello, shuffled bool) string {
 		case wire.ExtSupportedGroups, wire.ExtKeyShare, wire.ExtSupportedVersions, wire.ExtECH:
 			extensions = append(extensions, fmt.Sprint(e.Type))
 		default:
-			extensions = append(extensions, fmt.Sprint(plain([]uint16{uint16(e.Type)}), e.Data))
+			extensions = append(extensions, fmt.Sprintf("%d %x", plain([]uint16{uint16(e.Type)}), e.Data))
 		}
 	}
 	if shuffled {

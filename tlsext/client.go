@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/rqctls/rqctls/tlsext/internal/schedule"
 	"github.com/rqctls/rqctls/tlsext/internal/wire"
 )
 
@@ -59,7 +58,7 @@ func (hs *clientHandshake) run() error {
 	if err := hs.authenticateServer(); err != nil {
 		return err
 	}
-	if err := hs.receiveFinished(); err != nil {
+	if err := hs.receiveFinished(hs.finished(hs.peerSecret)); err != nil {
 		return err
 	}
 	own, peer, err := hs.applicationSecrets()
@@ -200,19 +199,4 @@ func chooseClientCertificate(config *tls.Config, request *tls.CertificateRequest
 		}
 	}
 	return new(tls.Certificate), nil
-}
-
-func (hs *clientHandshake) awaitTickets() {
-	if state := &hs.conn.state; hs.sessions.cache != nil {
-		hs.conn.resumption = &resumption{
-			slot:     hs.sessions,
-			secret:   hs.master.Derive(schedule.Resumption, hs.transcript.Sum()),
-			server:   peer{certificates: state.PeerCertificates, ocspResponse: state.OCSPResponse, scts: state.SignedCertificateTimestamps},
-			now:      hs.settings.now,
-			notAfter: hs.now().Add(maxSessionAge),
-		}
-		if state.DidResume {
-			hs.conn.resumption.notAfter = hs.session.notAfter
-		}
-	}
 }

@@ -115,6 +115,9 @@ func TestWriteDoesNotSurviveItsDeadline(t *testing.T) {
 			client.SetWriteDeadline(deadline)
 			expectIs(t, kemtest.ErrorOf(client.Write([]byte("x"))), os.ErrDeadlineExceeded)
 		}
+		if ours, ok := client.(*Conn); ok && ours.handedTo == nil {
+			expectIs(t, ours.CloseWrite(), os.ErrDeadlineExceeded) // close_notify cannot follow a lost record
+		}
 	})
 }
 

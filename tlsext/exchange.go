@@ -3,6 +3,7 @@ package tlsext
 import (
 	"github.com/cloudflare/circl/kem"
 
+	"github.com/rqctls/rqctls/internal/isa"
 	"github.com/rqctls/rqctls/tlsext/internal/wire"
 )
 
@@ -17,6 +18,7 @@ type offeredKey struct {
 }
 
 func (s *settings) offerKey(g Group) (key offeredKey, err error) {
+	defer isa.ResetVectors()
 	key.group = g
 	var public kem.PublicKey
 	if s.TLS.Rand == nil {
@@ -38,6 +40,7 @@ func (s *settings) offerKey(g Group) (key offeredKey, err error) {
 }
 
 func (s *settings) answerShare(g Group, share []byte) (answer, secret []byte, err error) {
+	defer isa.ResetVectors()
 	if err := checkShareSize(g, share, g.Scheme.PublicKeySize()); err != nil {
 		return nil, nil, err
 	}
@@ -61,6 +64,7 @@ func (s *settings) answerShare(g Group, share []byte) (answer, secret []byte, er
 }
 
 func (k offeredKey) complete(answer []byte) ([]byte, error) {
+	defer isa.ResetVectors()
 	if err := checkShareSize(k.group, answer, k.group.Scheme.CiphertextSize()); err != nil {
 		return nil, err
 	}

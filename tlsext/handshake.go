@@ -178,12 +178,11 @@ func (hs *handshake) finished(secret schedule.Secret) wire.Message {
 	return wire.New(wire.TypeFinished, secret.Finished(hs.transcript.Sum()))
 }
 
-func (hs *handshake) receiveFinished() error {
+func (hs *handshake) receiveFinished(want wire.Message) error {
 	m, err := hs.receive(wire.TypeFinished)
 	if err != nil {
 		return err
 	}
-	want := hs.finished(hs.peerSecret)
 	if len(m) != len(want) {
 		return wire.Errorf(wire.DecodeError, "the peer's Finished has %d bytes, not %d", m.BodySize(), want.BodySize())
 	}

@@ -96,13 +96,14 @@ func (hs *serverHandshake) finishWithoutCertificate() error {
 	if err := hs.admit(hs.client); err != nil {
 		return err
 	}
-	if err := hs.issueTicket(hs.finished(hs.peerSecret)); err != nil {
+	awaited := hs.finished(hs.peerSecret)
+	if err := hs.issueTicket(awaited); err != nil {
 		return err
 	}
 	if err := hs.flush(); err != nil {
 		return err
 	}
-	return hs.receiveFinished()
+	return hs.receiveFinished(awaited)
 }
 
 func (hs *serverHandshake) finishWithCertificate(request wire.Extensions) error {
@@ -129,7 +130,7 @@ func (hs *serverHandshake) finishWithCertificate(request wire.Extensions) error 
 			return err
 		}
 	}
-	if err := hs.receiveFinished(); err != nil {
+	if err := hs.receiveFinished(hs.finished(hs.peerSecret)); err != nil {
 		return err
 	}
 	if err := hs.issueTicket(nil); err != nil {

@@ -123,8 +123,23 @@ type resumption struct {
 	slot     sessionSlot
 	secret   schedule.Secret
 	server   peer
-	now      func() time.Time
+	settings *settings
 	notAfter time.Time
+}
+
+func (hs *clientHandshake) awaitTickets() {
+	if hs.sessions.cache == nil {
+		return
+	}
+	state := &hs.conn.state
+	hs.conn.resumption = &resumption{
+		slot: hs.sessions, settings: hs.settings, notAfter: hs.now().Add(maxSessionAge),
+		secret: hs.master.Derive(schedule.Resumption, hs.transcript.Sum()),
+		server: peer{certificates: state.PeerCertificates, ocspResponse: state.OCSPResponse, scts: state.SignedCertificateTimestamps},
+	}
+	if state.DidResume {
+		hs.conn.resumption.notAfter = hs.session.notAfter
+	}
 }
 
 // acceptTicket only checks m if r is nil.
@@ -140,7 +155,7 @@ func (r *resumption) acceptTicket(m wire.Message) error {
 	if r == nil || lifetime == 0 || len(t.Ticket) > maxTicketSize {
 		return nil
 	}
-	now := r.now()
+	now := r.settings.now()
 	r.slot.store(&session{
 		suite: r.secret.Suite, psk: r.secret.TicketKey(t.Nonce), ticket: bytes.Clone(t.Ticket), ageAdd: t.AgeAdd,
 		server: r.server, received: now, expires: now.Add(min(lifetime, r.notAfter.Sub(now))), notAfter: r.notAfter,

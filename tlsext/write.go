@@ -106,6 +106,9 @@ func (c *Conn) CloseWrite() error {
 	}
 	c.out.Lock()
 	defer c.out.Unlock()
+	if c.out.err != nil && !errors.Is(c.out.err, errWriteClosed) {
+		return c.out.err
+	}
 	return c.sendAlert(wire.CloseNotify, errWriteClosed)
 }
 

@@ -98,6 +98,7 @@ func drawBars(report *interop.Report, title string, line float64, layers []serie
 		}
 		if p.Add(bars); layer.name != "" {
 			p.Legend.Add(layer.name, bars)
+			p.Y.Max = float64(len(results)) + 1.5 // a strip above the bars for the legend
 		}
 		below = bars
 	}
@@ -105,7 +106,8 @@ func drawBars(report *interop.Report, title string, line float64, layers []serie
 		return nil, err
 	}
 	p.NominalY(labels...)
-	return chart.SVG(p, vg.Length(60+18*len(results)))
+	p.HideX() // each bar has its number
+	return chart.SVG(p, vg.Length(22+18*(len(results)+2*len(layers)-1)))
 }
 
 // annotate writes each bar's total beside it, and draws the line unless that is at zero.
@@ -119,7 +121,7 @@ func annotate(p *plot.Plot, totals plotter.XYLabels, line float64) error {
 	}
 	labels.Offset = vg.Point{X: 4, Y: -3}
 	p.Add(labels)
-	p.X.Max *= 1.1
+	p.X.Max *= 1.1 // room for the numbers
 	if line == 0 {
 		return nil
 	}

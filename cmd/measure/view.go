@@ -121,7 +121,9 @@ func columnsFor(report *interop.Report) []column {
 		{"fits", "window", true, sized(func(r interop.Result) string { return yes[r.FlightFits] })},
 		{"round", "trips", true, sized(func(r interop.Result) string { return fmt.Sprint(r.RoundTrips) })},
 		{"handshake " + unit, statistics, true, times(func(r interop.Result) interop.Times { return r.Handshake }, scale, decimals)},
-		{"network " + unit, "computed", network.Delay > 0 || network.BitsPerSecond > 0, func(r interop.Result) string { return fmt.Sprintf("%.*f", decimals, r.NetworkTime/scale) }},
+		{"network " + unit, "computed", network.Delay > 0 || network.BitsPerSecond > 0, func(r interop.Result) string {
+			return map[bool]string{true: fmt.Sprintf("%.*f", decimals, r.NetworkTime/scale), false: "-"}[r.Outcome == interop.Completed]
+		}},
 		{"client µs", statistics, true, times(func(r interop.Result) interop.Times { return r.Client }, 1, 0)},
 		{"server µs", statistics, !isTarget, times(func(r interop.Result) interop.Times { return r.Server }, 1, 0)},
 		{"per", "second", isTarget, func(r interop.Result) string { return fmt.Sprintf("%.1f", r.PerSecond) }},

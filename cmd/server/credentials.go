@@ -27,7 +27,7 @@ type credentials struct {
 	current atomic.Pointer[tls.Config]
 }
 
-func (c *credentials) defineFlags(f *pflag.FlagSet) {
+func (c *credentials) defineCertificateFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.certFile, "cert", "", "the certificate chain, in a PEM `FILE` (default: make one)")
 	f.StringVar(&c.keyFile, "key", "", "its key, if that has a `FILE` of its own")
 	f.StringVar(&c.keepFile, "keep", "", "save the certificate that is made, with its key, in `FILE`, and use it from then on")

@@ -68,7 +68,7 @@ func withStallLimit(limit time.Duration, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
 		reads, writes := stallLimit{control.SetReadDeadline, limit}, stallLimit{control.SetWriteDeadline, limit}
-		defer writes.start() // for what net/http still has to send
+		defer func() { writes.start() }() // for what net/http still has to send
 		limited := *r
 		limited.Body = limitedBody{r.Body, reads}
 		next.ServeHTTP(limitedWriter{w, writes}, &limited)

@@ -42,7 +42,7 @@ type server struct {
 func (s *server) DefineFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.listen, "listen", "127.0.0.1:4433", "the `ADDRESS` to listen on")
 	s.Negotiation.DefineFlags(f)
-	s.credentials.defineFlags(f)
+	s.defineCertificateFlags(f)
 	f.StringVar(&s.proxy, "proxy", "", "front the HTTP service at `URL`")
 	f.StringVar(&s.forward, "forward", "", "front the TCP service at `HOST:PORT`, as the far end of a tunnel")
 	f.DurationVar(&s.timeout, "timeout", 10*time.Second, "how long a client may take over its handshake and headers, or stall a body")

@@ -23,6 +23,7 @@ func main() {
 	switch pkg := flag.Lookup("pkg").Value.String(); pkg {
 	case "isa":
 		extendedFeatures()
+		zeroUpper()
 	case "bitmat":
 		transpose()
 		addProduct()
@@ -65,5 +66,11 @@ func extendedFeatures() {
 	XORL(reg.ECX, reg.ECX)
 	CPUID()
 	Store(reg.ECX, ReturnIndex(0))
+	RET()
+}
+
+func zeroUpper() {
+	TEXT("zeroUpper", NOSPLIT, "func()")
+	VZEROUPPER()
 	RET()
 }

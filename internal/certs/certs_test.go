@@ -41,6 +41,7 @@ func TestLoad(t *testing.T) {
 		"SEC 1":               leaf + issuer + sec1,
 		"PKCS #1":             issuer + leaf + pkcs1,
 		"CRLF":                strings.ReplaceAll(whole, "\n", "\r\n"),
+		"CR":                  strings.ReplaceAll(whole, "\n", "\r"),
 		"byte-order marks":    "\ufeff" + leaf + "\ufeff" + issuer + "\ufeff" + key,
 		"UTF-16":              kemtest.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(whole)),
 		"text around":         "Bag Attributes\n  name: caf\xe9\n" + leaf + "subject=x\n" + issuer + key + "the end",

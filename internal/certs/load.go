@@ -96,6 +96,7 @@ func keyIn(blocks []*pem.Block, file string) (*pem.Block, error) {
 }
 
 var (
+	lineEnd = regexp.MustCompile(`\r\n?`)
 	// What pasting and joining files leave at the start of a line.
 	indentation = regexp.MustCompile(`(?m)^[ \t\x{FEFF}]+`)
 	blockStart  = regexp.MustCompile(`(?m)(^|-----)-----BEGIN `)
@@ -114,7 +115,7 @@ func readPEM(file string) (blocks []*pem.Block, err error) {
 	if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for a PEM file", file, maxFileSize>>20)
 	}
-	text = indentation.ReplaceAll(text, nil)
+	text = indentation.ReplaceAll(lineEnd.ReplaceAll(text, []byte("\n")), nil)
 	begun := len(blockStart.FindAll(text, -1))
 	text = blockStart.ReplaceAll(text, []byte("$1\n-----BEGIN "))
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {

@@ -80,7 +80,7 @@ func run(ctx context.Context, name, help string, command Command) error {
 	case err != nil:
 		return Usagef("%w; try --help", err)
 	case *wantsHelp:
-		_, err := fmt.Printf("%s\nFlags:\n%s", help, flags.FlagUsagesWrapped(100))
+		_, err := fmt.Printf("%s\nFlags:\n%s", help, strings.ReplaceAll(flags.FlagUsagesWrapped(110), "[=true|false]", "             "))
 		return err
 	case *wantsVersion:
 		_, err := fmt.Println(name, version.Own(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)

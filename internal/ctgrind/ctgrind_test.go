@@ -48,6 +48,7 @@ func memcheck(t *testing.T, valgrind, tags string) (reports []report, output str
 
 func TestMemcheck(t *testing.T) {
 	peers.Slow(t)
+	peers.DependOnSources(t, "../..")
 	valgrind := peers.Find(t, "install Debian's valgrind", "valgrind")
 	for _, tags := range []string{"", "purego"} {
 		t.Run("tags="+tags, func(t *testing.T) {

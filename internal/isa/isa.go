@@ -24,3 +24,12 @@ func Each(f func(name string)) {
 		f(Active.Name)
 	}
 }
+
+// ResetVectors follows other people's AVX code. circl's ML-KEM leaves the upper halves
+// of the vector registers in use, and on Zen 3 the SHA-256 after it then runs so slowly
+// that a handshake takes a fifth longer.
+func ResetVectors() {
+	if Active.AVX2 {
+		zeroUpper()
+	}
+}

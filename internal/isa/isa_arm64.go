@@ -10,3 +10,5 @@ func detect() []Set {
 	}
 	return []Set{{Name: "pmull", CLMUL: true}}
 }
+
+func zeroUpper() {}

@@ -3,3 +3,5 @@
 package isa
 
 func detect() []Set { return nil }
+
+func zeroUpper() {}

@@ -6,3 +6,5 @@ package isa
 
 // extendedFeatures returns ECX of CPUID leaf 7.
 func extendedFeatures() uint32
+
+func zeroUpper()

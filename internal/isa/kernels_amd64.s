@@ -12,3 +12,9 @@ TEXT ·extendedFeatures(SB), NOSPLIT, $0-4
 	CPUID
 	MOVL CX, ret+0(FP)
 	RET
+
+// func zeroUpper()
+// Requires: AVX
+TEXT ·zeroUpper(SB), NOSPLIT, $0
+	VZEROUPPER
+	RET

@@ -2,8 +2,10 @@
 package peers
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -33,5 +35,21 @@ func Slow(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("slow")
+	}
+}
+
+// DependOnSources is for a test that builds a program from the module at root. go test
+// reuses a result until a file that the test looked at changes, and cannot see that build.
+func DependOnSources(t *testing.T, root string) {
+	t.Helper()
+	if err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return filepath.SkipDir
+		} else if err == nil {
+			_, err = os.Lstat(path)
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -277,6 +277,9 @@ func TestProxies(t *testing.T) {
 
 // net/http reads the environment once, so this needs a process of its own.
 func TestProxyFromEnvironment(t *testing.T) {
+	if testing.Short() {
+		t.Skip("an emulator cannot start the child")
+	}
 	if os.Getenv("TLSHTTP_CHILD") == "" {
 		child := exec.Command(os.Args[0], "-test.run=^TestProxyFromEnvironment$")
 		child.Env = []string{"TLSHTTP_CHILD=1"}

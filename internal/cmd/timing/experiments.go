@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	mathrand "math/rand/v2"
+	"runtime"
 	"slices"
 
 	"github.com/cloudflare/circl/kem"
@@ -117,12 +118,12 @@ func control(pk kem.PublicKey, sk kem.PrivateKey) experiment {
 		ciphertext := ciphertexts(class)
 		decapsulate := decapsulation(sk, ciphertext)
 		return func() {
-			for i := 0; i < len(valid) && ciphertext[i] == valid[i]; i++ {
-				compared++
+			agreeing := 0
+			for agreeing < len(valid) && ciphertext[agreeing] == valid[agreeing] {
+				agreeing++
 			}
+			runtime.KeepAlive(agreeing)
 			decapsulate()
 		}
 	}}
 }
-
-var compared int // keeps the compiler from dropping the comparison
