@@ -77,7 +77,7 @@ func (p *paper) timeJobs(ctx context.Context, jobs []job) (medians []float64, er
 				return nil, fmt.Errorf("a word of the %s code with an error of rank %d did not decode", jobs[i].code.Name, jobs[i].rank)
 			}
 		}
-		scale := median(times)
+		scale := middleMean(times)
 		for i, t := range times {
 			shares[i] = append(shares[i], t/scale)
 		}
@@ -87,6 +87,16 @@ func (p *paper) timeJobs(ctx context.Context, jobs []job) (medians []float64, er
 		medians = append(medians, median(s)*median(typical))
 	}
 	return medians, nil
+}
+
+// middleMean leaves out the fastest and slowest quarter. Scaling by the median would
+// make one share in every round exactly 1, and so pull the jobs' medians together.
+func middleMean(values []float64) (mean float64) {
+	middle := slices.Sorted(slices.Values(values))[len(values)/4 : len(values)-len(values)/4]
+	for _, v := range middle {
+		mean += v / float64(len(middle))
+	}
+	return mean
 }
 
 func median(values []float64) float64 {
