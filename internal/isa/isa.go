@@ -27,7 +27,7 @@ func Each(f func(name string)) {
 
 // ResetVectors follows other people's AVX code. circl's ML-KEM leaves the upper halves
 // of the vector registers in use, and on Zen 3 the SHA-256 after it then runs so slowly
-// that a handshake takes a fifth longer.
+// that it becomes a fifth of a handshake.
 func ResetVectors() {
 	if Active.AVX2 {
 		zeroUpper()

@@ -185,33 +185,36 @@ func TestUpgrade(t *testing.T) {
 }
 
 func TestBadVisitors(t *testing.T) {
-	var logged bytes.Buffer
-	closed := make(chan struct{}, 3)
-	addr, _ := serve(t, &http.Server{ErrorLog: log.New(&logged, "", 0), ReadHeaderTimeout: 500 * time.Millisecond, ConnState: func(_ net.Conn, s http.ConnState) {
-		if s == http.StateClosed {
-			closed <- struct{}{}
-		}
-	}})
+	const request = "GET / HTTP/1.0\r\n\r\n"
 	claimsHTTP2 := trust.Clone()
 	claimsHTTP2.NextProtos = []string{"h2"}
-	const request = "GET / HTTP/1.0\r\n\r\n"
-	plain := func() net.Conn { return kemtest.Must(net.Dial("tcp", addr)) }
 	for _, c := range []struct {
-		dial                 func() net.Conn
+		secure               *tls.Config
+		timeout              time.Duration
 		sent, answer, logged string
 	}{
-		{plain, request, "you sent plain HTTP", "plain HTTP"},
-		{plain, "", "", "handshake with 127.0.0.1"},
-		{func() net.Conn { return kemtest.Must(tlsext.Dial("tcp", addr, &tlsext.Config{TLS: claimsHTTP2})) }, request, " 505 ", ""},
+		{nil, 0, request, "you sent plain HTTP", "plain HTTP"},
+		{nil, 10 * time.Millisecond, "", "", "handshake with 127.0.0.1"},
+		{claimsHTTP2, 0, request, " 505 ", ""},
 	} {
-		conn := c.dial()
+		var logged bytes.Buffer
+		closed := make(chan struct{})
+		addr, _ := serve(t, &http.Server{ErrorLog: log.New(&logged, "", 0), ReadHeaderTimeout: c.timeout, ConnState: func(_ net.Conn, s http.ConnState) {
+			if s == http.StateClosed {
+				close(closed)
+			}
+		}})
+		conn := kemtest.Must(net.Dial("tcp", addr))
+		if c.secure != nil {
+			c.secure.ServerName = "127.0.0.1"
+			conn = tlsext.Client(conn, &tlsext.Config{TLS: c.secure})
+		}
 		io.WriteString(conn, c.sent)
 		answer, _ := io.ReadAll(conn)
 		conn.Close()
 		if <-closed; !bytes.Contains(answer, []byte(c.answer)) || !strings.Contains(logged.String(), c.logged) {
 			t.Errorf("after %q: the answer is %q, and the log %q", c.sent, answer, &logged)
 		}
-		logged.Reset()
 	}
 }
 

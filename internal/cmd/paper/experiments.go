@@ -23,7 +23,7 @@ func (p *paper) table2(ctx context.Context) error {
 		{papercodes.Augmented, "12400\t9200\t5800\t\t675K cycles"},
 		{papercodes.Extended, "12500\t32600\t14600\t\t1.50M cycles"},
 	}
-	times, err := p.timeJobs(ctx, []job{{rows[0].build(papercodes.Field), 36}, {rows[1].build(papercodes.Field), 36}})
+	times, _, err := p.timeJobs(ctx, []job{{rows[0].build(papercodes.Field), 36}, {rows[1].build(papercodes.Field), 36}})
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (p *paper) figure3(ctx context.Context) error {
 	for rank := range code.Radius() + 1 {
 		jobs = append(jobs, job{code, rank})
 	}
-	times, err := p.timeJobs(ctx, jobs)
+	times, floor, err := p.timeJobs(ctx, jobs)
 	if err != nil {
 		return err
 	}
@@ -56,8 +56,8 @@ func (p *paper) figure3(ctx context.Context) error {
 		points = append(points, plotter.XY{X: float64(rank), Y: t})
 		fmt.Fprintf(p.out, "rank %d\t%.2f µs\n", rank, t)
 	}
-	spread := fmt.Sprintf("spread %.2f%%", 100*(slices.Max(times)/slices.Min(times)-1))
-	fmt.Fprintf(p.out, "\n%s; the paper's is under 0.2%%\n", spread)
+	spread := fmt.Sprintf("spread %.2f%%; noise alone gives %.2f%%", percentSpread(times), percentSpread(floor))
+	fmt.Fprintf(p.out, "\n%s; the paper's spread is under 0.2%%\n", spread)
 
 	figure := chart.New("Decoding the augmented code, by error rank (" + spread + ")")
 	line, dots, err := plotter.NewLinePoints(points)
@@ -74,6 +74,10 @@ func (p *paper) figure3(ctx context.Context) error {
 		return err
 	}
 	return os.WriteFile(p.output, svg, 0o666)
+}
+
+func percentSpread(values []float64) float64 {
+	return 100 * (slices.Max(values)/slices.Min(values) - 1)
 }
 
 func (p *paper) failureRate(ctx context.Context) (failure error) {

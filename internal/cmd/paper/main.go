@@ -2,10 +2,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"text/tabwriter"
 	"time"
@@ -58,45 +61,50 @@ type job struct {
 }
 
 // timeJobs returns each job's median, in microseconds. Every round runs all jobs in a
-// new order, and is scaled to the typical round, which takes out the machine's drift.
-func (p *paper) timeJobs(ctx context.Context, jobs []job) (medians []float64, err error) {
-	shares, words := make([][]float64, len(jobs)), make([][]gf2m.Element, len(jobs))
-	var typical []float64
+// new order, and each time is taken relative to those just before and after it, which
+// takes out the machine's drift. floor is the same for times dealt to the jobs at
+// random, and so shows what noise alone would make of them.
+func (p *paper) timeJobs(ctx context.Context, jobs []job) (medians, floor []float64, err error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	shares, dealt := make([][]float64, len(jobs)), make([][]float64, len(jobs))
+	var scales []float64
 	for range p.rounds {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+		order, deal := rand.New(p.random).Perm(len(jobs)), rand.New(p.random).Perm(len(jobs))
+		times, err := p.timeRound(jobs, order)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, nil, err
 		}
-		order, times := rand.New(p.random).Perm(len(jobs)), make([]float64, len(jobs))
-		for _, i := range order {
-			words[i] = jobs[i].code.Word(p.random, jobs[i].rank)
-		}
-		for _, i := range order {
-			start := time.Now()
-			ok := jobs[i].code.Decodes(words[i])
-			if times[i] = float64(time.Since(start)) / 1e3; !ok {
-				return nil, fmt.Errorf("a word of the %s code with an error of rank %d did not decode", jobs[i].code.Name, jobs[i].rank)
+		for turn, t := range times {
+			// With only two jobs there is no other neighbour, and both share one scale.
+			scale := (times[0] + times[1]) / 2
+			if n := len(times); n > 2 {
+				scale = (times[(turn+n-1)%n] + times[(turn+1)%n]) / 2
 			}
+			shares[order[turn]], dealt[deal[turn]] = append(shares[order[turn]], t/scale), append(dealt[deal[turn]], t/scale)
+			scales = append(scales, scale)
 		}
-		scale := middleMean(times)
-		for i, t := range times {
-			shares[i] = append(shares[i], t/scale)
-		}
-		typical = append(typical, scale)
 	}
-	for _, s := range shares {
-		medians = append(medians, median(s)*median(typical))
+	typical := median(scales)
+	for i := range jobs {
+		medians, floor = append(medians, median(shares[i])*typical), append(floor, median(dealt[i])*typical)
 	}
-	return medians, nil
+	return medians, floor, nil
 }
 
-// middleMean leaves out the fastest and slowest quarter. Scaling by the median would
-// make one share in every round exactly 1, and so pull the jobs' medians together.
-func middleMean(values []float64) (mean float64) {
-	middle := slices.Sorted(slices.Values(values))[len(values)/4 : len(values)-len(values)/4]
-	for _, v := range middle {
-		mean += v / float64(len(middle))
+func (p *paper) timeRound(jobs []job, order []int) ([]float64, error) {
+	words, times := make([][]gf2m.Element, len(order)), make([]float64, len(order))
+	for turn, i := range order {
+		words[turn] = jobs[i].code.Word(p.random, jobs[i].rank)
 	}
-	return mean
+	runtime.GC()
+	for turn, i := range order {
+		start := time.Now()
+		ok := jobs[i].code.Decodes(words[turn])
+		if times[turn] = float64(time.Since(start)) / 1e3; !ok {
+			return nil, fmt.Errorf("a word of the %s code with an error of rank %d did not decode", jobs[i].code.Name, jobs[i].rank)
+		}
+	}
+	return times, nil
 }
 
 func median(values []float64) float64 {

@@ -25,8 +25,8 @@ func (b *Block) AddTo(dst []Vector) {
 	}
 }
 
-// A Multiplier is the space that ring products work in. One serves several, since
-// clearing it takes a tenth as long as a product.
+// A Multiplier is the space that ring products work in. One serves several, so that
+// it is cleared only once.
 type Multiplier struct {
 	planes [Weight]bitmat.Matrix
 	work   bitmat.Matrix
