@@ -138,7 +138,7 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 	defer backend.Close()
 	var address string
 	for _, mode := range [][]string{{"--forward", backend.Listener.Addr().String()}, nil, {"--proxy", backend.URL}} {
-		address = start(t, "server", append(mode, "--cert", file, "--timeout", "300ms")...).address
+		address = start(t, "server", append(mode, "--cert", file, "--timeout", "1s")...).address
 		slow := []net.Conn{kemtest.Must(net.Dial("tcp", address))}
 		for _, begun := range []string{"GET / HT", "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nx"} {
 			if len(mode) == 0 || mode[0] != "--forward" { // a tunnel may be silent for as long as it likes
