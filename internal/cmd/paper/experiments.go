@@ -67,8 +67,8 @@ func (p *paper) figure3(ctx context.Context) error {
 	line.Color, dots.Color = chart.Blue, chart.Blue
 	figure.Add(line, dots)
 	// The paper's axis also spans 6%.
-	figure.Y.Min, figure.Y.Max = min(figure.Y.Min, 0.97*median(times)), max(figure.Y.Max, 1.03*median(times))
-	figure.X.Label.Text, figure.Y.Label.Text = "error rank", "median time, µs"
+	figure.Y.Min, figure.Y.Max = min(figure.Y.Min, 0.97*times[0]), max(figure.Y.Max, 1.03*times[0])
+	figure.X.Label.Text, figure.Y.Label.Text = "error rank", "time, µs (10th percentile)"
 	svg, err := chart.SVG(figure, 240)
 	if err != nil {
 		return err

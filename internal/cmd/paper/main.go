@@ -39,7 +39,7 @@ type paper struct {
 }
 
 func (p *paper) DefineFlags(f *pflag.FlagSet) {
-	f.IntVar(&p.rounds, "rounds", 3000, "how often to time each decoding")
+	f.IntVar(&p.rounds, "rounds", 6000, "how often to time each decoding")
 	f.IntVar(&p.trials, "trials", 200_000, "how many words to decode for each simulated code")
 	f.StringVar(&p.output, "output", "figure3.svg", "the `FILE` for the plot")
 }
@@ -60,14 +60,12 @@ type job struct {
 	rank int
 }
 
-// timeJobs returns each job's median, in microseconds. Every round runs all jobs in a
-// new order, and each time is taken relative to those just before and after it, which
-// takes out the machine's drift. floor is the same for times dealt to the jobs at
-// random, and so shows what noise alone would make of them.
-func (p *paper) timeJobs(ctx context.Context, jobs []job) (medians, floor []float64, err error) {
+// timeJobs runs all jobs in a new order every round, and returns each one's typical
+// time in microseconds. floor is the same for times dealt to the jobs at random, and so
+// shows what noise alone would make of them.
+func (p *paper) timeJobs(ctx context.Context, jobs []job) (typical, floor []float64, err error) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	shares, dealt := make([][]float64, len(jobs)), make([][]float64, len(jobs))
-	var scales []float64
+	samples, dealt := make([][]float64, len(jobs)), make([][]float64, len(jobs))
 	for range p.rounds {
 		order, deal := rand.New(p.random).Perm(len(jobs)), rand.New(p.random).Perm(len(jobs))
 		times, err := p.timeRound(jobs, order)
@@ -75,20 +73,13 @@ func (p *paper) timeJobs(ctx context.Context, jobs []job) (medians, floor []floa
 			return nil, nil, err
 		}
 		for turn, t := range times {
-			// With only two jobs there is no other neighbour, and both share one scale.
-			scale := (times[0] + times[1]) / 2
-			if n := len(times); n > 2 {
-				scale = (times[(turn+n-1)%n] + times[(turn+1)%n]) / 2
-			}
-			shares[order[turn]], dealt[deal[turn]] = append(shares[order[turn]], t/scale), append(dealt[deal[turn]], t/scale)
-			scales = append(scales, scale)
+			samples[order[turn]], dealt[deal[turn]] = append(samples[order[turn]], t), append(dealt[deal[turn]], t)
 		}
 	}
-	typical := median(scales)
 	for i := range jobs {
-		medians, floor = append(medians, median(shares[i])*typical), append(floor, median(dealt[i])*typical)
+		typical, floor = append(typical, tenthPercentile(samples[i])), append(floor, tenthPercentile(dealt[i]))
 	}
-	return medians, floor, nil
+	return typical, floor, nil
 }
 
 func (p *paper) timeRound(jobs []job, order []int) ([]float64, error) {
@@ -107,7 +98,7 @@ func (p *paper) timeRound(jobs []job, order []int) ([]float64, error) {
 	return times, nil
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+// tenthPercentile is steadier than the median, since other work only ever adds time.
+func tenthPercentile(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)/10]
 }
